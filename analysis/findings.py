@@ -46,6 +46,8 @@ class Finding(NamedTuple):
 
 def findings(results: Results) -> list[Finding]:
     """One for each of the main metrics, in their order. A study with one cell has none."""
+    if len(results.cells) < 2:
+        return []
     metrics = headline(results)
     table, levels = judged(effects(results, metrics), results), means(results, metrics).drop_nulls("mean")
     found = []

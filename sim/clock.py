@@ -39,7 +39,7 @@ class Clock(Engine):
             if due <= now:
                 due = floor(now) + 1 + offset
             # due is within a factor of two of now, so the difference is exact and no drift builds up.
-            upcoming = self._phases[offset] = (due, self.ring([], None, due - now))
+            upcoming = self._phases[offset] = (due, self.ring(due - now))
         return upcoming[1]
 
     def wait_for(self, owner: object, work: Coroutine[Any, Any, Any]) -> simpy.Event:

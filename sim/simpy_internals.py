@@ -1,7 +1,7 @@
 """The only file that uses SimPy's private parts. docs/design.md says why each is needed."""
 
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from heapq import heappush
 from operator import attrgetter
 from typing import Any
@@ -31,12 +31,26 @@ class Engine(simpy.Environment):
         """What a `Sleeper` waits on. It never fires, so a process need not be taken off it when it is woken."""
         self.idle.callbacks = _Nobody(maxlen=0)
 
-    def ring(self, wakers: list[Any], value: Any, delay: float) -> simpy.Event:
-        """A timeout that hands its value to these sleepers, in order. Built in place, since turns are many."""
-        bell = _new(simpy.Event)
-        bell.env, bell.callbacks, bell._ok, bell._value = self, wakers, True, value
+    def ring(self, delay: float) -> simpy.Event:
+        """A timeout, built in place, since turns are many."""
+        bell: Any = _new(simpy.Event)
+        bell.callbacks = bell.waiters = []
+        bell.env, bell._ok, bell._value = self, True, None
         heappush(self._queue, (self._now + delay, NORMAL, next(self._eid), bell))
         return bell
+
+    def has_rivals(self) -> bool:
+        """Whether anything but the active process may still be due at this instant."""
+        queue, woken_by = self._queue, self._active_proc._target  # pyright: ignore[reportOptionalMemberAccess]
+        return len(getattr(woken_by, "waiters", ())) != 1 or (bool(queue) and queue[0][0] <= self._now)
+
+    def wake(self, sleepers: Iterable["Sleeper"], value: Any) -> None:
+        """Resume each with this value, as the active process, until it sleeps again."""
+        waker = self._active_proc
+        for sleeper in sleepers:
+            self._active_proc = sleeper
+            sleeper.life.send(value)
+        self._active_proc = waker
 
     def pause(self) -> None:
         """Make `run` return once nothing else is due at this instant. SimPy's own `until` stops before it."""
@@ -47,11 +61,8 @@ class Engine(simpy.Environment):
 
 
 class Sleeper(simpy.Process):
-    """A process that yields `idle` and is woken by whichever event names it, so one event can wake thousands."""
+    """A process that only ever yields `idle`, so that thousands can be woken with no event of their own."""
 
     def __init__(self, engine: Engine, life: Generator[Any, Any, None]) -> None:
         super().__init__(engine, life)
-        self.wake = self._resume
-        """The callback by which an event resumes it with that event's value."""
-        self.respond = life.send
-        """Resumes it directly with a value, where an event of its own would only cost time."""
+        self.life = life

@@ -42,7 +42,7 @@ def _review(world: "World", turn: Turn, answers: dict[Agent, Any], *, again: boo
     for agent, raised in objections.items():
         if not again and all(objection.ask_again for objection in raised):
             agent.refusals += tuple(objection.reason for objection in raised)
-            agent.respond((turn, revised, drafts))
+            world.clock.wake((agent,), (turn, revised, drafts))
     if revised:
         yield from _vet_all(world, turn, revised, drafts)
         yield from _review(world, turn, revised, again=True)

@@ -131,8 +131,10 @@ class World:
             agents = [agent for agent in agents if not self.suspended(agent)]
         answers: dict[Agent, Any] = {}
         drafts: list[Draft] = []
-        wakers = [agent.wake for agent in (self.shuffled(agents, turn.name) if shuffle else agents)]
-        yield self.clock.ring(wakers, (turn, answers, drafts), 0)
+        asked = self.shuffled(agents, turn.name) if shuffle else tuple(agents)
+        if self.clock.has_rivals():
+            yield self.clock.ring(0)  # whatever else is due at this instant comes first
+        self.clock.wake(asked, (turn, answers, drafts))
         if drafts:
             yield from settle(self, turn, answers, drafts)
         if turn.accept:
@@ -148,11 +150,10 @@ class World:
         """
         answers: dict[Agent, Any] = {}
         drafts: list[Draft] = []
-        ring, responders, asked = self.clock.ring, [agent.respond for agent in agents], (turn, answers, drafts)
+        clock, asked = self.clock, (turn, answers, drafts)
         for _ in range(rounds):
-            yield ring([], None, 1)
-            for respond in responders:
-                respond(asked)
+            yield clock.ring(1)
+            clock.wake(agents, asked)
             if drafts:
                 yield from settle(self, turn, answers, drafts)
                 drafts.clear()
@@ -164,7 +165,7 @@ class World:
             return None
         answers: dict[Agent, Any] = {}
         drafts: list[Draft] = []
-        agent.respond((turn, answers, drafts))
+        self.clock.wake((agent,), (turn, answers, drafts))
         if drafts:
             yield from settle(self, turn, answers, drafts)
         return turn.accept(agent, answers[agent]) if turn.accept and answers else answers.get(agent)

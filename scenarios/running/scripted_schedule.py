@@ -11,8 +11,6 @@ from .batch import BATCH_RUNS, Run, play_keyless
 from .progress import Progress
 from .workers import Workers
 
-START_SECONDS = 0.6
-"""About what a worker takes to start and to write a batch. Workers pay once twice this much work is left."""
 FEW_RUNS = 100
 """With fewer, one run may be much of the work, so workers that were asked for start before any is timed."""
 
@@ -66,7 +64,7 @@ class _Dispatcher:
         self.progress.advance(played - self.reported)
         self.reported = played
         if not self.sharing and played and now - self.started > 0.04:
-            self.head_start = round(START_SECONDS * played / (now - self.started))
+            self.head_start = round(self.workers.start_seconds * played / (now - self.started))
             self.sharing = len(self.waiting) > 2 * self.head_start
         self._exchange()
 

@@ -1,8 +1,6 @@
 """Other processes that play keyless runs: on this machine, or behind a Dask scheduler."""
 
-import os
 import pickle
-import signal
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Future
@@ -13,6 +11,7 @@ from ...sim.errors import InputError, StudyStopped
 from ...sim.record.store import Store
 from ...sim.registry.files import DataFile
 from ..loading.discovery import discover
+from . import processes
 from .batch import Run, play_keyless
 from .progress import Progress
 
@@ -50,23 +49,15 @@ class Workers:
     def __init__(self, jobs: int | None) -> None:
         self.jobs = jobs
         self.eager = jobs is not None
-        self._executor: Any = None
+        self._executor: Any = processes.early.pop() if processes.early else None
+        self.start_seconds = 0.1 if self._executor else 0.6
+        """About what a worker takes to start and to write a batch."""
 
     def slots(self, progress: Progress) -> int:
-        if self.jobs is None:
-            from loky import cpu_count
-
-            self.jobs = cpu_count()
-        return self.jobs - 1
+        return processes.count(self.jobs)
 
     def send(self, runs: Sequence[Run], store: Store) -> Future:
-        if self._executor is None:
-            # Unlike multiprocessing, loky neither forks polars' threads nor runs the user's script again.
-            from loky import ProcessPoolExecutor
-
-            self._executor = ProcessPoolExecutor(
-                self.slots(Progress()), initializer=_follow, initargs=(os.getpid(),), env={"POLARS_MAX_THREADS": "1"}
-            )
+        self._executor = self._executor or processes.start(self.jobs)
         return self._executor.submit(PackedRuns.pack(runs).play, store.draft().resolve())
 
     def receive(self, future: Future, store: Store) -> tuple[Path, int]:
@@ -78,21 +69,6 @@ class Workers:
     def close(self) -> None:
         if self._executor is not None:
             self._executor.shutdown(kill_workers=True)
-
-
-def _follow(launcher: int) -> None:
-    """Leave Ctrl-C to the launching process, and end with it even if it is killed."""
-    import threading
-    import time
-
-    def watch() -> None:
-        while os.getppid() == launcher:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
 
 
 class DaskWorkers(Workers):

@@ -47,6 +47,16 @@ def test_events_are_the_same_under_any_jobs_and_hash_seed(expected):
     assert Path("shared/runs.csv").read_text() == Path("alone/runs.csv").read_text()
 
 
+def test_a_sweep_of_many_seeds_shares_even_half_a_second_of_work(tmp_path):
+    slow = "time.sleep(0.005 * (seen.board.round == 1 and self.name == 'seller_1'))\n        return Quote"
+    study = auction(MORE, "import time" + WITNESS.format(folder=str(tmp_path)).replace("return Quote", slow))
+    sweep(study, seeds=100, jobs=1, out="alone")
+    program = Path(sys.executable).with_name("agoralab")
+    subprocess.run([program, "sweep", study, "--seeds=100", "--jobs", "2", "--out", "shared"], check=True)
+    assert len(players()) == 2
+    assert Path("shared/runs.csv").read_text() == Path("alone/runs.csv").read_text()
+
+
 @pytest.fixture
 def cluster(tmp_path_factory):
     """`dask scheduler` and two `dask worker` processes on loopback, in a folder without the user's files."""
