@@ -44,13 +44,15 @@ def headline(results: Results) -> list[str]:
 
 def means(results: Results, metrics: Sequence[str] | None = None) -> pl.DataFrame:
     """A row a cell a metric, over the runs that are ok: cell, metric, mean, sd, n, low and high."""
-    ok = pl.col("status") == "ok"
-    none = results.runs.lazy().select("cell", metric=pl.lit(""), value=pl.lit(0.0)).clear()
+    names = results.metrics if metrics is None else metrics
+    ok = pl.when(status="ok")
+    none = intervals(results.runs.select("cell", metric=pl.lit(""), value=0.0).clear(), "value", ("cell", "metric"))
+    # One metric at a time, since all in one long table would be the peak of a large sweep's memory.
     parts = (
-        results.runs.lazy().select("cell", metric=pl.lit(name), value=pl.when(ok).then(pl.col(name).cast(pl.Float64)))
-        for name in (results.metrics if metrics is None else metrics)
+        intervals(results.runs.select("cell", metric=pl.lit(name), value=ok.then(name)), "value", ("cell", "metric"))
+        for name in names
     )
-    return intervals(pl.concat([none, *parts]), "value", ("cell", "metric"))
+    return pl.concat([none, *parts])
 
 
 def contrasts(results: Results, metrics: Sequence[str] | None = None) -> pl.DataFrame:

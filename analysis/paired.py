@@ -1,8 +1,9 @@
 """Differences paired by seed, with intervals and tests that hold at a handful of seeds.
 
-The interval is Student's, widened in two ways. Where pairs repeat one another, the variance gains a pseudo-pair, as in
-Agresti and Min (2005) for paired proportions. Where differences are skewed, the long side gains the Cornish-Fisher
-term of Johnson (1978). docs/statistics.md gives the reasons, and benchmarks/bench_evidence.py measures the coverage.
+The interval is Student's, widened in two ways. Where the pairs repeat one another, or are much steadier than others in
+the study, the variance gains a pseudo-pair, as in Agresti and Min (2005) for paired proportions. Where differences are
+skewed, the long side gains the Cornish-Fisher term of Johnson (1978). docs/statistics.md gives the reasons, and
+benchmarks/bench_evidence.py measures the coverage.
 """
 
 from collections.abc import Mapping, Sequence
@@ -118,6 +119,7 @@ def _moments(terms: pl.LazyFrame, values: pl.LazyFrame) -> pl.LazyFrame:
     half = pl.col("mean") / pl.col("size")
     pooled = strata.group_by(_ONE).agg(
         pl.mean("own_range", "wider_range"),
+        pl.first("size"),
         difference=pl.mean("mean"),
         treatment_mean=(pl.col("level") + half).mean(),
         control_mean=(pl.col("level") - half).mean(),
@@ -189,12 +191,15 @@ def _widened(table: pl.LazyFrame) -> pl.LazyFrame:
     # Differences come in lumps: the next lump may lie well outside those seen.
     reach = pl.min_horizontal(own, pl.when(varies).then(2 * pl.col("span")).otherwise(pl.col("difference").abs()))
     lumpy = (pl.col("repeats") / (n - 1)).sqrt() * reach
+    # The pairs are much steadier than those of a like comparison: what upsets that one may only be rarer here.
+    scatter = squares * varies / (n - 1).clip(1)
+    calm = (0.4 * scatter.max().over("metric", "size") - scatter).clip(0, 3 * squares * varies).sqrt()
     # The sample's own skew is too small whenever the tail is unseen. What the cells suggest counts until 10 pairs.
     skew = pl.col("cubes") / n / (variance / n) ** 1.5 + pl.col("expected_skew") * (squares / variance) ** 1.5 * (
         10 / n
     ).clip(0, 1)
     df = pl.when(n > 1).then(pl.col("df").clip(1))
-    return table.with_columns(variance=squares * varies + pl.max_horizontal(unchanged, lumpy) ** 2).select(
+    return table.with_columns(variance=squares * varies + pl.max_horizontal(unchanged, lumpy, calm) ** 2).select(
         *_ONE,
         *("pairs", "differing", "strata", "treatment_mean", "control_mean", "difference", "smallest", "largest"),
         constant=~varies,

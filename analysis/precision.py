@@ -13,7 +13,13 @@ FIRST_SEEDS = 10
 
 
 def too_wide(runs: pl.DataFrame, pairs: Sequence[Pair], widths: Mapping[str, float]) -> list[tuple[Pair, float]]:
-    """The contrasts that must go on, each with the ratio of its half-width to the one wanted, in its worst metric.
+    """The contrasts that must go on, each with its greatest `excess`."""
+    worst = excesses(runs, pairs, widths).group_by("comparison", maintain_order=True).agg(pl.max("excess"))
+    return [(pairs[place], ratio) for place, ratio in worst.rows()]
+
+
+def excesses(runs: pl.DataFrame, pairs: Sequence[Pair], widths: Mapping[str, float]) -> pl.DataFrame:
+    """A row for each contrast and metric that is too wide, with the ratio of its half-width to the one wanted.
 
     Stopping when an interval first looks narrow favours samples whose spread is small by chance. So the half-width is
     taken as it would be were the variance 1 + 10/df times as large. A contrast with no pairs cannot be helped by more.
@@ -21,8 +27,7 @@ def too_wide(runs: pl.DataFrame, pairs: Sequence[Pair], widths: Mapping[str, flo
     half = (pl.col("high") - pl.col("low")) / 2 * (1 + 10 / pl.col("df")).sqrt()
     excess = (half / pl.col("metric").replace_strict(widths, return_dtype=pl.Float64)).fill_null(math.inf)
     table = estimates(runs, [pair.comparison for pair in pairs], list(widths)).filter(pl.col("pairs") > 0)
-    worst = table.group_by("comparison", maintain_order=True).agg(excess=excess.max()).filter(pl.col("excess") > 1)
-    return [(pairs[place], ratio) for place, ratio in worst.rows()]
+    return table.select("metric", "comparison", excess=excess).filter(pl.col("excess") > 1)
 
 
 def next_seeds(played: Mapping[str, int], wide: Sequence[tuple[Pair, float]], most: int) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Pools of real runs of every bundled study, for the statistics to be tried on.
 
-A study gets POOL_SECONDS of CPU (default 20). With POOLS=FOLDER the pools are kept there, and played only once.
+Every cell plays at least 20 seeds, and more if the study's POOL_SECONDS of CPU (default 20) allow. With POOLS=FOLDER
+the pools are kept there, and played only once.
 """
 
 import math
@@ -16,8 +17,8 @@ from agoralab.scenarios.running.runner import Options, execute
 
 SECONDS = float(os.environ.get("POOL_SECONDS", 20))
 KEPT = os.environ.get("POOLS") and Path(os.environ["POOLS"]).resolve()
-FIRST_SEED = 5000
-"""The method was settled on seeds below 400 of `double-auction` and `counter-offer`."""
+FIRST_SEED = 20_000
+"""The method was settled on seeds below 6,000."""
 FEWEST_SEEDS, MOST_SEEDS = 20, 300
 
 
@@ -32,35 +33,20 @@ def studies():
 
 
 def pool(name, study):
-    """Of a study too slow for FEWEST_SEEDS of every cell, as many contrasts as fit, drawn by lot."""
     folder = (KEPT or Path("pools")) / name
     if (folder / "pooled").exists():
         return Results(folder)
 
-    def play(cells, seeds, out):
+    def play(cells, seeds, out, jobs):
         runs = [Run(cell, FIRST_SEED + seed) for seed in range(seeds) for cell in cells]
-        return execute(study, runs, out, Options(jobs=1))
+        return execute(study, runs, out, Options(jobs=jobs))
 
     cells, seeds, spent = study.cells, 1, 0
     while spent < 1:  # a shorter trial is mostly the opening of its folder
         seeds, start = 2 * seeds, time.process_time()
-        play(random.Random(0).sample(cells, 2), seeds, Path("trials") / f"{name}-{seeds}")
+        play(random.Random(0).sample(cells, 2), seeds, Path("trials") / f"{name}-{seeds}", jobs=1)
         spent = time.process_time() - start
-    runs = SECONDS / spent * 2 * seeds
-    if runs < FEWEST_SEEDS * len(cells):
-        cells = _some_contrasts(study, max(2, math.floor(runs / FEWEST_SEEDS)))
-    results = play(cells, max(FEWEST_SEEDS, min(MOST_SEEDS, math.floor(runs / len(cells)))), folder)
+    affordable = math.floor(SECONDS / spent * 2 * seeds / len(cells))
+    results = play(cells, max(FEWEST_SEEDS, min(MOST_SEEDS, affordable)), folder, jobs=None)
     (folder / "pooled").touch()
     return results
-
-
-def _some_contrasts(study, most):
-    named = {(cell.condition, str(cell.grid)): cell for cell in study.cells}
-    found = [(named[a, point], named[b, point]) for a, b in study.contrasts for name, point in named if name == a]
-    found = found or [(cell, study.cells[0]) for cell in study.cells[1:]]
-    random.Random(0).shuffle(found)
-    chosen = set()
-    for pair in found:
-        if len(more := chosen | {cell.name for cell in pair}) <= most:
-            chosen = more
-    return [cell for cell in study.cells if cell.name in chosen]

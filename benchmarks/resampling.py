@@ -8,7 +8,7 @@ from harness import Figure
 from scipy import stats
 
 from agoralab.analysis import precision
-from agoralab.analysis.contrasts import Pair, differences, headline, pairs
+from agoralab.analysis.contrasts import Pair, headline, pairs
 from agoralab.analysis.effects import comparisons
 from agoralab.analysis.paired import estimates
 from agoralab.analysis.significance import tested
@@ -36,12 +36,16 @@ class Pool(NamedTuple):
         drawn = rng.integers(len(self.values), size=(trials, seeds))
         return self.values[drawn] * (1 + 1e-5 * rng.random((trials, seeds, 1)) * lone[drawn])
 
-    def estimates(self, drawn, asked):
+    def runs(self, drawn):
         """Each trial is a metric of its own, so that no trial sees another's runs."""
         trials, seeds, _ = drawn.shape
+        keys = {"cell": self.cells * seeds, "seed": np.repeat(range(seeds), len(self.cells)), "status": "ok"}
         runs = pl.DataFrame(drawn.reshape(trials, -1).T, orient="row")
-        keys = {"cell": self.cells * seeds, "seed": np.repeat(range(seeds), len(self.cells))}
-        return estimates(runs.hstack(pl.DataFrame(keys)).with_columns(status=pl.lit("ok")), asked, runs.columns)
+        return runs.hstack(pl.DataFrame(keys)), runs.columns
+
+    def estimates(self, drawn, asked):
+        runs, trials = self.runs(drawn)
+        return estimates(runs, asked, trials)
 
     def coverage(self, asked, trials, seeds):
         """For each comparison: the share of intervals that hold the truth, and the same with the width for plain t."""
@@ -72,7 +76,7 @@ def _singles(column):
 
 
 def real_coverage(name, results, sound):
-    """The worst of hundreds is partly bad luck, so the three worst are tried again on more draws."""
+    """The worst of hundreds is partly bad luck, so the metrics of the three worst are tried again on more draws."""
     pools = {metric: Pool.of(results, metric) for metric in headline(results) if results.ok[metric].count()}
     kinds = {"contrast": {f"{p.treatment_cell} - {p.control_cell}": p.comparison for p in pairs(results)}}
     if results.grid and len(results.runs["cell"].unique()) > 8:
@@ -87,13 +91,13 @@ def real_coverage(name, results, sound):
                 pool.coverage(asked, 500, seeds).with_columns(metric=pl.lit(metric)) for metric, pool in pools.items()
             ).filter(pl.col("given") >= 100)
             sound += first.filter(pl.col("t_covered") >= 93, pl.col("growth") < 1e3)["growth"].to_list()
-            again = []
-            for place, metric in first.sort("covered").head(3).select("place", "metric").rows():
-                family = [asked[place]] + [
-                    each for each in asked if each.family == asked[place].family and kind == "contrast"
-                ]
-                again.append((pools[metric].coverage(family, 2000, seeds)["covered"][0], metric, labels[place]))
-            covered, metric, label = min(again)
+            suspects = first.sort("covered").head(3)["metric"].unique()
+            again = ((pools[metric].coverage(asked, 2000, seeds), metric) for metric in suspects)
+            covered, metric, label = min(
+                (row["covered"], metric, labels[row["place"]])
+                for table, metric in again
+                for row in table.filter(pl.col("given") >= 400).rows(named=True)
+            )
             detail = f"{metric}, {label}; worst t {first['t_covered'].min():.0f}; {size}"
             yield Figure(f"{name}: worst {kind} coverage, {seeds} seeds (%)", covered, at_least=90, detail=detail)
 
@@ -101,8 +105,9 @@ def real_coverage(name, results, sound):
 def growth(auction):
     pool = Pool.of(auction, "mean_price")
     asked = {f"{p.treatment}-{p.control}": p.comparison for p in pairs(auction)}
+    found = [pool.coverage(list(asked.values()), 2000, seeds)["growth"] for seeds in SIZES]
     for name in ("B-A", "D-B"):
-        ratios = [pool.coverage([asked[name]], 2000, seeds)["growth"][0] for seeds in SIZES]
+        ratios = [each[list(asked).index(name)] for each in found]
         detail = ", ".join(f"{ratio:.3f} at {seeds}" for ratio, seeds in zip(ratios, SIZES, strict=True))
         yield Figure(f"double-auction: width of {name} in price, over t's", max(ratios), at_most=1.15, detail=detail)
 
@@ -152,25 +157,29 @@ def looking(auction):
         yield Figure(f"false positives in 5 looks: {name} (%)", anytime, at_most=6, detail=f"by p {plain:.1f}")
 
 
-def until(auction, width, trials=1000, most=400):
+def until(auction, width, trials=2000, most=400):
     """Against the fewest equal seeds at which a study's widest contrast is, on average, as narrow as it ends here."""
     pool, own = Pool.of(auction, "mean_price"), pairs(auction)
     truth = pool.estimates(pool.values[None], [pair.comparison for pair in own])["difference"].to_numpy()
-    cells = [f"{trial}/{cell}" for trial in range(trials) for cell in pool.cells]
-    every = [
-        Pair(f"{t}/{p.treatment_cell}", f"{t}/{p.control_cell}", "", "", str(t)) for t in range(trials) for p in own
-    ]
     drawn = pool.draw(trials, most)
-    table = pl.DataFrame({"cell": cells}).join(
-        pl.DataFrame({"seed": range(most)}), how="cross", maintain_order="left_right"
-    )
-    table = table.with_columns(status=pl.lit("ok"), price=drawn.transpose(0, 2, 1).ravel())
-    played, wanted, runs = {}, dict.fromkeys(cells, precision.FIRST_SEEDS), table
-    while wanted != played:
-        played = wanted
-        runs = table.filter(pl.col("seed") < pl.col("cell").replace_strict(played))
-        wanted = precision.next_seeds(played, precision.too_wide(runs, every, {"price": width}), most)
-    low, high = differences(runs, runs, every, ["price"]).select("low", "high").to_numpy().T.reshape(2, trials, -1)
+    played = np.full((trials, len(pool.cells)), precision.FIRST_SEEDS)
+
+    def seen(chosen):
+        seeds = np.arange(played[chosen].max())
+        return np.where(seeds[:, None] < played[chosen, None], drawn[chosen][:, seeds], np.nan)
+
+    going = np.arange(trials)
+    while len(going):
+        runs, names = pool.runs(seen(going))
+        before = played.copy()
+        for (name,), wide in precision.excesses(runs, own, dict.fromkeys(names, width)).group_by("metric"):
+            trial = going[names.index(name)]
+            wanted = [(own[place], excess) for place, excess in wide.select("comparison", "excess").rows()]
+            step = precision.next_seeds(dict(zip(pool.cells, played[trial], strict=True)), wanted, most)
+            played[trial] = list(step.values())
+        going = np.flatnonzero((played != before).any(1))
+    ended = pool.estimates(seen(np.arange(trials)), [pair.comparison for pair in own])
+    low, high = ended.select("low", "high").to_numpy().T.reshape(2, trials, -1)
     covered = 100 * ((low <= truth) & (truth <= high)).mean(0)
     yield Figure(
         f"--until mean_price={width}: worst coverage (%)",
@@ -184,7 +193,7 @@ def until(auction, width, trials=1000, most=400):
         found = pool.estimates(drawn[:200, :seeds], [pair.comparison for pair in own])
         widest = (found["high"] - found["low"]).to_numpy().reshape(200, -1).max(1).mean()
         fewest, enough = (fewest, seeds) if widest <= reached else (seeds, enough)
-    used, equal = len(runs) / trials, enough * len(pool.cells)
+    used, equal = played.sum() / trials, enough * len(pool.cells)
     yield Figure(
         f"--until mean_price={width}: runs saved (%)", 100 * (1 - used / equal), detail=f"{used:.0f} against {equal}"
     )

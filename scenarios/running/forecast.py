@@ -16,10 +16,12 @@ from .extremes import barred, busy, quiet
 from .meter import HIGH, LOW, Assumptions, Load, total
 from .rehearsal import Rehearsal, rehearse, rescaled
 
-MARGIN = 0.12
+MARGIN = 0.135
 """Either way, around a figure that real calls gave."""
+LENGTH_MARGIN = 0.3
+"""The same, from one run that ended before its last round. Such runs differ in length by about half of this."""
 TELLING_CALLS = 500
-"""Where play decides how long a run lasts, fewer real calls than this say little of the next run's length."""
+"""Where play decides how long a run lasts, fewer real calls than this say little of the runs of another cell."""
 PLAY_MARGIN = 0.2
 """Either way, where the number of calls depends on how agents play: real ones may go further than filler does."""
 CHARS_A_WORD = 5.6
@@ -158,28 +160,36 @@ def _corrected(
     """Each guess, off by as much as the guesses for the real runs were. A cell's own runs count if it has some."""
     service = real[0].service
     whole = [record for record in real if record.run in finished]
-    whole = [record for record in whole if finished[record.run].cell.name == cell] or whole
-    if sum(record.load.calls for record in whole) < TELLING_CALLS and guesses[1].calls > 2 * guesses[0].calls:
+    if own := [record for record in whole if finished[record.run].cell.name == cell]:
+        whole = own
+    elif sum(record.load.calls for record in whole) < TELLING_CALLS and guesses[1].calls > 2 * guesses[0].calls:
         whole = []
     corrected = []
     for guess, side in zip(guesses, rehearsals, strict=True):
         if whole:
-            twins = [finished[record.run] for record in whole]
-            pairs = ((side[run.cell.name], run.id) for run in twins)
-            guessed = total(_mean({id: own[id]} if id in own else own, service) for own, id in pairs)
+            guessed = total(_mean(side[finished[record.run].cell.name], service) for record in whole)
             corrected.append(rescaled(guess, guessed, total(record.load for record in whole)))
         elif like := next((own[service] for own in side[cell].values() if service in own), None):
             # Runs that are unfinished, short or of another size show the size of a call and not the number of calls.
             guessed, actual = total(like.until(record.last_round) for record in real), total(r.load for r in real)
             corrected.append(rescaled(guess, guessed.times(actual.calls / max(1, guessed.calls)), actual))
-    counts = [record.load.calls for record in whole]
-    scatter = 2 * stdev(counts) / mean(counts) / len(counts) ** 0.5 if len(counts) > 1 else 0
-    margin, middle = min(max(MARGIN, scatter), 0.5), total(ends := corrected or guesses).times(1 / len(ends))
+    ends = corrected or guesses
     if not whole:
-        return _span(ends, margin)
+        return _span(ends, MARGIN + PLAY_MARGIN * (guesses[1].calls > 1.01 * guesses[0].calls))
     # The ends are extremes of play, and the real runs have shown where between them it lies.
-    halfway = [total([end, middle]).times(0.5) for end in ends]
-    return _span([*halfway, middle.times(1 - margin), middle.times(1 + margin)], 0)
+    middle, factor = total(ends).times(1 / len(ends)), 1 + _margin(whole, finished)
+    return _span(
+        [*(total([end, middle]).times(0.5) for end in ends), middle.times(1 / factor), middle.times(factor)], 0
+    )
+
+
+def _margin(whole: Sequence[Recorded], finished: Mapping[str, Run]) -> float:
+    """How far the mean of further runs may lie from the mean of these."""
+    counts = [record.load.calls for record in whole]
+    margins = [MARGIN, 2 * stdev(counts) / mean(counts) / len(counts) ** 0.5 if len(counts) > 1 else 0]
+    if any(record.last_round < finished[record.run].cell.blueprint.scenario.rounds for record in whole):
+        margins += (LENGTH_MARGIN / len(counts) ** 0.5, 2 / sum(counts) ** 0.5)
+    return max(margins)
 
 
 def _span(loads: Sequence[Load], margin: float) -> Ends:

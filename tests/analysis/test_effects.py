@@ -45,7 +45,7 @@ def test_effects_recover_what_was_planted_and_agree_with_least_squares():
         row = found[name]
         assert row["low"] < value < row["high"]
         assert row["difference"] == pytest.approx(fitted)
-        assert min(row["high"] - fitted, fitted - row["low"]) == pytest.approx(half)
+        assert half - 1e-9 <= min(row["high"] - fitted, fitted - row["low"]) < 1.05 * half
     cells = pl.read_csv("out/contrasts.csv").filter(metric="y")["difference"]
     assert (found[chat]["smallest"], found[chat]["largest"]) == pytest.approx((cells.min(), cells.max()))
 

@@ -54,6 +54,20 @@ def test_sound_intervals_grow_little_however_far_apart_the_runs_lie():
         assert (found["high"] - found["low"]).mean() < most * 2 * 2.262 * stats.sem(gaps, axis=1).mean()
 
 
+def test_a_calm_contrast_allows_for_the_upsets_seen_in_another_and_at_most_doubles():
+    rng = np.random.default_rng(3)
+    size = (10, 400)
+    upsets = [rng.normal(size=size) + far * (rng.random(size) < chance) for far, chance in ((8, 0.1), (24, 0.5))]
+    runs = pl.DataFrame(np.vstack([np.zeros(size), *upsets]) - 50, orient="row")
+    keys = {"cell": np.repeat(["none", "rare", "often"], 10), "seed": [*range(10)] * 3, "status": "ok"}
+    table = runs.hstack(pl.DataFrame(keys))
+    both = [Pair(cell, "none", cell, "none") for cell in ("rare", "often")]
+    alone, beside = (differences(table, table, own, runs.columns).filter(treatment="rare") for own in (both[:1], both))
+    covered = [((found["low"] <= 0.8) & (found["high"] >= 0.8)).mean() for found in (alone, beside)]
+    assert covered[0] < 0.88 and covered[1] > 0.93
+    assert ((beside["high"] - beside["low"]) / (alone["high"] - alone["low"])).max() < 2.001
+
+
 values = st.sampled_from([0, 1, 1, 2.5, 7]) | st.floats(-100, 100).map(lambda value: round(value, 3))
 
 
