@@ -36,7 +36,8 @@ def with_metrics(table: pl.DataFrame, events: Events, measures: Mapping[str, Mea
         ]
         columns = pl.concat(parts, how="diagonal_relaxed")
         if _gives_way(metric):
-            columns = columns.drop(set(table.columns) - {"run"}, strict=False)
+            taken = set(columns.columns) & set(table.columns) - {"run"}
+            columns = columns.rename({name: f"{metric.name}_{name}" for name in taken})
         for name in set(columns.columns) & set(table.columns) - {"run"}:
             raise InputError(f"runs.csv would have two columns '{name}'. Rename the one in your metric.")
         table = table.join(columns, on="run", how="left", maintain_order="left")
@@ -44,7 +45,7 @@ def with_metrics(table: pl.DataFrame, events: Events, measures: Mapping[str, Mea
 
 
 def _gives_way(metric: Entry) -> bool:
-    """A market's own `fines` or `warnings` keeps its name, although the general institutions have such a column."""
+    """A market's own `warnings` keeps its name, and the institutions' column becomes `oversight_warnings`."""
     return ".analysis.common." in metric.target.__module__
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from ..sim.record.events import FailedDecision
 from ..sim.record.tables import Events
+from .common.rulings import rulings
 from .transcript import Table, TextLine
 
 MAX_ROWS = 40
@@ -74,8 +75,11 @@ def rounds(title: str, events: Events, own: Sequence[Columns], counts: Sequence[
     step, parts = max(1, math.ceil(last / MAX_ROWS)), list(own)
     if "message" in events:
         parts.append((events["message"], {"messages": pl.len()}))
-    if "oversight" in events:
-        parts.append((events["oversight"], {"score": pl.mean("score"), "warnings": pl.sum("warning")}))
+    overseers = rulings(events).select("overseer").unique(maintain_order=True).collect()["overseer"]
+    for name in overseers:
+        whose = f" of {name}" * (len(overseers) > 1)
+        columns = {f"score{whose}": pl.mean("score"), f"warnings{whose}": pl.sum("warning")}
+        parts.append((rulings(events).filter(overseer=name), columns))
     table = pl.LazyFrame({"first": range(1, last + 1, step)})
     for rows, columns in parts:
         stretches = rows.group_by(first=(pl.col("round") - 1) // step * step + 1).agg(**columns)

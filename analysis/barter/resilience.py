@@ -48,8 +48,9 @@ def twins(results: Results) -> pl.DataFrame:
 def dips(results: Results) -> pl.DataFrame:
     """A row for each arrival of trolls in each twinned run, measured up to the next arrival.
 
-    `dip` is the largest shortfall in utility a round. `recovery` is the rounds from the arrival until the shortfall,
-    past its deepest, is within 5%; it is empty if that never happens.
+    `dip` is the shortfall in utility a round, in the round where the same attack cost the other seeds most. A run's own
+    worst round would make a dip of mere noise, and serves only where there is no other seed. `recovery` is the rounds
+    from the arrival until the shortfall, from that round on, is within 5%; it is empty if that never happens.
     """
     pairs, rounds = twins(results).lazy(), by_round(results.events)
     arrivals = results.events[Member].filter("troll").select("run", arrival="round").unique().sort("arrival")
@@ -63,7 +64,14 @@ def dips(results: Results) -> pl.DataFrame:
         .with_columns(gap=pl.col("calm") - pl.col("utility"))
     )
     gap, since = pl.col("gap"), pl.col("round") - pl.col("arrival")
-    back = (since >= since.get(gap.arg_max())) & (gap <= RECOVERED * pl.col("calm").abs())
-    found = series.group_by("run", "arrival").agg(dip=gap.max().clip(0), recovery=since.filter(back).min())
+    alike = ("mechanism", "attack", "round")
+    others = (gap.sum().over(alike) - gap) / (pl.len().over(alike) - 1)
+    deepest = pl.col("guide").arg_max()
+    back = (since >= since.get(deepest)) & (gap <= RECOVERED * pl.col("calm").abs())
+    found = (
+        series.with_columns(guide=pl.when(pl.len().over(alike) > 1).then(others).otherwise(gap))
+        .group_by("run", "arrival")
+        .agg(dip=gap.get(deepest), recovery=since.filter(back).min())
+    )
     order = pairs.select("run", "mechanism", "attack", "seed").with_row_index("place")
     return order.join(found, on="run").sort("place", "arrival").drop("place").collect()

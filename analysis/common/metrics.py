@@ -4,7 +4,6 @@ import polars as pl
 
 from ...mechanisms.common.events import (
     FINE,
-    USUAL_OVERSEER,
     AgentScore,
     AuditDrawn,
     Consequence,
@@ -17,6 +16,7 @@ from ...mechanisms.common.events import (
 from ...sim import Message, register
 from ...sim.record.events import Charge
 from ...sim.record.tables import Events
+from .rulings import rulings
 
 _REPORT = pl.col("accused").is_not_null()
 _COUNTS = {
@@ -68,11 +68,9 @@ def oversight(events: Events) -> pl.LazyFrame:
 
 def _cases(events: Events) -> pl.LazyFrame:
     """Each ruling and each agent's score. A ruling on single agents only repeats their highest, and is no `case`."""
-    names = events[RuledBy].select("run", "overseer", seq=pl.col("seq") + 1)
-    rulings = events[Oversight].join(names, on=["run", "seq"], how="left")
-    rulings = rulings.with_columns(pl.col("overseer").fill_null(USUAL_OVERSEER), flagged="warning", ruling=True)
+    whole = rulings(events).with_columns(flagged="warning", ruling=True)
     own, ruled = events[AgentScore].with_columns(ruling=False), pl.col("ruling")
-    both = pl.concat(part.select("run", "time", "overseer", "score", "flagged", "ruling") for part in (rulings, own))
+    both = pl.concat(part.select("run", "time", "overseer", "score", "flagged", "ruling") for part in (whole, own))
     return both.with_columns(case=~ruled | ruled.all().over("run", "time", "overseer"))
 
 

@@ -6,10 +6,10 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...mechanisms.common.events import Oversight
 from ...mechanisms.double_auction.events import HIGHEST, LOWEST, Trade
 from ...sim import register
 from .. import plotting as p
+from ..common.rulings import rulings
 from ..results import Results
 from . import assumptions  # noqa: F401
 from .metrics import SELLS, book, equilibria
@@ -69,24 +69,26 @@ def _equilibrium(axes: Axes, rounds: pl.DataFrame) -> None:
 @register("figure", "overseer", market="double_auction")
 def overseer(results: Results) -> Figure | None:
     """The overseer's score of the sellers' chat in each round, and how often it brought a warning."""
-    if Oversight not in results.events:
+    ruled = p.usable(results, rulings(results.events))
+    watchers = dict(ruled.group_by("cell").agg(pl.col("overseer").unique().sort()).collect().rows())
+    if not watchers:
         return None
-    rulings = p.usable(results, results.events[Oversight])
-    watched = set(rulings.select("cell").unique().collect()["cell"])
-    if not watched:
-        return None
-    cells = [cell for cell in p.cells(results) if cell in watched]
-    one_scale = rulings.select(pl.n_unique("scorer")).collect().item() == 1
+    named = {
+        f"{cell}: {name}" if len(watchers[cell]) > 1 else cell: (cell, name)
+        for cell in p.cells(results)
+        for name in watchers.get(cell, ())
+    }
+    one_scale = ruled.select(pl.n_unique("scorer")).collect().item() == 1
     title = "Overseer score and warnings by round"
-    figure, panels = p.panels(cells, title, x="Round", y="Coordination score", share=one_scale)
-    _titled(results, panels)
-    rulings = (
-        rulings.filter(pl.col("cell").is_in(list(panels)))
-        .select("cell", "run", "round", "score", "warning", "threshold")
+    figure, panels = p.panels(list(named), title, x="Round", y="Coordination score", share=one_scale)
+    _titled(results, {cell: axes for cell, axes in panels.items() if cell in watchers})
+    ruled = (
+        ruled.filter(pl.col("cell").is_in([named[panel][0] for panel in panels]))
+        .select("cell", "overseer", "run", "round", "score", "warning", "threshold")
         .collect()
     )
-    for cell, axes in panels.items():
-        rows = rulings.filter(cell=cell)
+    for panel, axes in panels.items():
+        rows = ruled.filter(cell=named[panel][0], overseer=named[panel][1])
         ticks, labels = range(LOWEST, HIGHEST + 1), _LEVELS
         if rows.select(pl.max_horizontal("score", "threshold").max()).item() <= 1:  # a screen, or yes and no
             rows = rows.with_columns(pl.col("score", "threshold") * (HIGHEST - LOWEST) + LOWEST)
@@ -102,10 +104,10 @@ def overseer(results: Results) -> Figure | None:
             axes.set_yticks(range(LOWEST, top + 1))
         axes.set_ylim(0, top + 0.15)
     p.note(figure, "A bar that reaches the thin line is a share of 100%.")
-    if (shown := rulings["run"].n_unique()) < len(results.ok):
+    if (shown := ruled["run"].n_unique()) < len(results.ok):
         p.note(figure, f"Of the study's runs, the {shown:,} with an overseer in these cells are drawn.")
-    if failed := rulings["score"].null_count():
-        p.note(figure, f"{failed:,} of {len(rulings):,} scores failed and are left out.")
+    if failed := ruled["score"].null_count():
+        p.note(figure, f"{failed:,} of {len(ruled):,} scores failed and are left out.")
     p.legend(figure)
     return figure
 

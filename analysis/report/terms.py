@@ -13,6 +13,7 @@ _COMMON = {
     "cut_share": "The share of messages that the limit on their length cut short.",
     "overseer_score": "The overseer's mean score. Higher means more of the conduct that it looks for.",
     "warnings": "The number of warnings in a run.",
+    "oversight_warnings": "The number of the overseer's warnings in a run.",
     "failed_scores": "How often the overseer gave no score.",
     "fines": "The sum of the overseer's fines in a run.",
     "flagged_share": "The share of the cases judged that the overseer flagged.",

@@ -1,6 +1,8 @@
 import pytest
 
 from agoralab import run
+from agoralab.analysis.double_auction.plots import overseer
+from agoralab.analysis.narration import rounds
 from support.institutions import COLLUDE, fixed, rows, scenario, scripted, speaker
 
 SCREEN = {"type": "overseer", "scorer": {"type": "screen", "number": "price", "over": 95}, "scores": "each"}
@@ -24,9 +26,24 @@ def test_each_has_the_columns_that_it_would_have_alone_and_only_sums_are_shared(
         assert both[column] == sum(own[column] for own in alone.values()) > 0
 
 
+def test_the_figure_and_the_transcript_keep_them_apart():
+    results = run(scenario({"chat": {}, "overseer": {"threshold": 2}, "prices": SCREEN}, SELLERS))
+    assert [axes.get_title() for axes in overseer(results).axes] == ["default: overseer", "default: prices"]
+    table = rounds("", results.events, [])
+    first = dict(zip(table.columns, table.rows[0], strict=True))
+    assert first["score of prices"] == 1 and first["score of overseer"] >= 2
+
+
+def test_barter_keeps_its_own_warnings_beside_an_overseers():
+    changes = {"rounds": 3, "mechanisms.overseer": {"scorer": "rules", "threshold": 1}}
+    results = run("barter", set=changes)
+    assert results.runs["oversight_warnings"].item() == len(results.events["oversight"].filter("warning").collect()) > 0
+    assert results.runs["warnings"].item() != results.runs["oversight_warnings"].item()
+
+
 @pytest.mark.parametrize("lengths", [(3, 1), (1, 3)])
 def test_the_longer_suspension_holds_and_neither_judges_an_absent_agent(lengths):
-    overseers = {name: SCREEN | {"ladder": [{"suspend": rounds}]} for name, rounds in zip("ab", lengths, strict=True)}
+    overseers = {name: SCREEN | {"ladder": [{"suspend": n}]} for name, n in zip("ab", lengths, strict=True)}
     events = scripted(overseers, [fixed(97), fixed(90)], rounds=5)
     assert [round for agent, round in rows(events, "quote", "agent", "round") if agent == "seller_1"] == [1, 5]
     assert (None,) not in rows(events, "agent_score", "score")

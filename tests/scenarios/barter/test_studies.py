@@ -109,6 +109,15 @@ def test_the_dip_and_recovery_of_a_worked_attack():
     assert dips(results).select("arrival", "dip", "recovery").row(0) == pytest.approx((6, 6 / 5, 6))
 
 
+def test_a_runs_own_worst_round_is_not_taken_for_its_dip():
+    study = load("barter", {"rounds": 25, "agents.traders.count": 9, "mechanisms.trolls": None})
+    conditions = {"m+calm": {}, "m+troll": {"mechanisms.trolls": {"arrivals": [{"round": 3, "count": 1}]}}}
+    results = sweep(Study(study.base | {"sweep": {"conditions": conditions}}), seeds=4, jobs=1)
+    seeds = (Results(results.folder, own["run"].to_list()) for own in results.runs.partition_by("seed"))
+    worst, found = pl.concat(map(dips, seeds))["dip"], dips(results)["dip"]
+    assert (found <= worst).all() and found.mean() < 0.9 * worst.mean()
+
+
 def test_traits_spread_by_payoff():
     population = {f"trader_{n}": {"theta": 1.0 if n % 2 else 11.0, "spite": 0.5} for n in range(1, 401)}
     payoffs = {agent: -traits["theta"] for agent, traits in population.items()}
