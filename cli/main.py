@@ -12,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+from ..scenarios.running import processes
 from .assignments import expanded
 from .output import complain
 
@@ -72,10 +73,9 @@ def _start_workers_for(arguments: list[str]) -> None:
     """A keyless sweep of many seeds is sure to want them. Anything odd is left for the command to report."""
     given = dict(pairwise(part for argument in arguments for part in argument.split("=", 1)))
     with suppress(ValueError):
-        if int(given.get("--seeds", 0)) >= MANY_SEEDS and given.keys().isdisjoint(("--model", "--scheduler")):
-            from ..scenarios.running.processes import start_early
-
-            start_early(int(given["--jobs"]) if "--jobs" in given else None)
+        large = "--until" in given or int(given.get("--seeds", 0)) >= MANY_SEEDS
+        if large and given.keys().isdisjoint(("--model", "--scheduler")):
+            processes.start_early(int(given["--jobs"]) if "--jobs" in given else None)
 
 
 def main() -> None:
@@ -83,9 +83,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if sys.argv[1:2] == ["sweep"]:
-            _start_workers_for(sys.argv[2:])
-        _app(sys.argv[1:2])(expanded(sys.argv[1:]))
+        with processes.shared():
+            if sys.argv[1:2] == ["sweep"]:
+                _start_workers_for(sys.argv[2:])
+            _app(sys.argv[1:2])(expanded(sys.argv[1:]))
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
             complain("stopped. The same command resumes.")

@@ -4,12 +4,40 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
 from typing import Any
 
-early: list[Any] = []
-"""The executor of `start_early`, until a sweep takes it."""
+_idle: ContextVar[list[Any] | None] = ContextVar("idle", default=None)
+
+
+@contextmanager
+def shared() -> Iterator[None]:
+    """Around one command, so that its steps hand their workers on. Kept any longer, they could hold stale code."""
+    idle = _idle.get()
+    token = _idle.set(own := [] if idle is None else idle)
+    try:
+        yield
+    finally:
+        _idle.reset(token)
+        for executor in own if idle is None else ():
+            executor.shutdown(kill_workers=True)
+
+
+def take() -> Any:
+    """An executor whose workers have started already, or None."""
+    idle = _idle.get()
+    return idle.pop() if idle else None
+
+
+def release(executor: Any, *, busy: bool) -> None:
+    if busy or (idle := _idle.get()) is None:
+        executor.shutdown(kill_workers=True)
+    else:
+        idle.append(executor)
 
 
 @cache
@@ -30,10 +58,10 @@ def start(jobs: int | None) -> Any:
 
 
 def start_early(jobs: int | None) -> None:
-    """The workers then do their imports on cores that would idle while this process does its own."""
+    """Within `shared`. The workers then do their imports on cores that would idle while this process does its own."""
     if count(jobs) > 0:
-        early.append(executor := start(jobs))
-        executor.submit(int)  # the first task starts them all
+        (executor := start(jobs)).submit(int)  # the first task starts them all
+        release(executor, busy=False)
 
 
 def _enlist(launcher: int) -> None:

@@ -14,6 +14,7 @@ from ...sim.record.store import Store
 from ..loading.document import Overrides
 from ..loading.schema import MAX_RUNS
 from ..loading.study import Study, load
+from . import processes
 from .batch import Run
 from .folder import opened
 from .options import Options
@@ -83,7 +84,8 @@ def sweep(
     def carry_out(step: Sequence[Run], options: Options) -> Results:
         return execute(study, step, Path(out), options, again=next(steps) > 0)
 
-    results = play_until(runs, widths, carry_out, chosen) if widths else carry_out(runs, chosen)
+    with processes.shared():
+        results = play_until(runs, widths, carry_out, chosen) if widths else carry_out(runs, chosen)
     write_contrasts(results)
     return results
 

@@ -2,8 +2,9 @@
 
 import pickle
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,7 +50,9 @@ class Workers:
     def __init__(self, jobs: int | None) -> None:
         self.jobs = jobs
         self.eager = jobs is not None
-        self._executor: Any = processes.early.pop() if processes.early else None
+        self._executor: Any = processes.take()
+        self._out = 0
+        """Batches that have been sent and have not come back whole."""
         self.start_seconds = 0.1 if self._executor else 0.6
         """About what a worker takes to start and to write a batch."""
 
@@ -58,17 +61,28 @@ class Workers:
 
     def send(self, runs: Sequence[Run], store: Store) -> Future:
         self._executor = self._executor or processes.start(self.jobs)
-        return self._executor.submit(PackedRuns.pack(runs).play, store.draft().resolve())
+        self._out += 1
+        with _while_workers_live():
+            return self._executor.submit(PackedRuns.pack(runs).play, store.draft().resolve())
 
     def receive(self, future: Future, store: Store) -> tuple[Path, int]:
-        try:
-            return future.result()
-        except BrokenExecutor:
-            raise StudyStopped("a worker process died, perhaps out of memory. The same command resumes.") from None
+        with _while_workers_live():
+            batch = future.result()
+        self._out -= 1
+        return batch
 
     def close(self) -> None:
         if self._executor is not None:
-            self._executor.shutdown(kill_workers=True)
+            processes.release(self._executor, busy=self._out > 0)
+            self._executor = None
+
+
+@contextmanager
+def _while_workers_live() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor:
+        raise StudyStopped("a worker process died, perhaps out of memory. The same command resumes.") from None
 
 
 class DaskWorkers(Workers):
