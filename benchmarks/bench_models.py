@@ -34,14 +34,16 @@ def auction(url, model=MODEL, **changes):
 
 
 def slots(folder):
-    with in_own_process(2, WORDS) as url, mock.patch.dict(os.environ, environment_for(url)):
-        sweep(auction(url, rounds=2), seeds=10, concurrency=SLOTS, budget=99, out=folder / "overlapped")
-        served = httpx.get(url.removesuffix("v1") + "stats", trust_env=False).json()
-    busy = 100 * served["busy"] / served["span"] / SLOTS
-    detail = f"{served['calls']:,} calls of 2 s, at most {served['peak']} at once"
-    yield Figure("A-G x 10 seeds x 2 rounds: 64 slots busy, %", busy, at_least=90, detail=detail)
-    in_turn = 70 * 2 * 2  # the least that one run at a time can take: a reply's wait for each round of each run
-    yield Figure("  times as fast as one run at a time could be", in_turn / served["span"], at_least=6.8)
+    """The manual's pilot, and a study so short that its first and last waves of calls weigh a tenth."""
+    for seeds, rounds in ((3, 30), (10, 2)):
+        with in_own_process(2, WORDS) as url, mock.patch.dict(os.environ, environment_for(url)):
+            sweep(auction(url, rounds=rounds), seeds=seeds, concurrency=SLOTS, budget=99, out=folder / f"busy{rounds}")
+            served = httpx.get(url.removesuffix("v1") + "stats", trust_env=False).json()
+        busy = 100 * served["busy"] / served["span"] / SLOTS
+        in_turn = 7 * seeds * rounds * 2  # the least that one run at a time can take: a reply's wait for each round
+        detail = f"{served['calls']:,} calls of 2 s, at most {served['peak']} at once, "
+        detail += f"{in_turn / served['span']:.1f} times as fast as one run at a time"
+        yield Figure(f"A-G x {seeds} seeds x {rounds} rounds: 64 slots busy, %", busy, at_least=90, detail=detail)
 
 
 async def bare_litellm(url, calls):

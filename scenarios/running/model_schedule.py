@@ -187,6 +187,7 @@ class _Schedule:
     def _has_room(self) -> bool:
         wanted = BACKLOG * self._gateway.slots.most
         self._queue.extend(islice(self._jobs, max(0, len(self._active) + 1 - len(self._queue))))
+        self._gateway.all_begun = not self._queue
         if not self._queue or self._gateway.stopped:
             return False
         # The last few start early: left to the end, they could not fill the slots.

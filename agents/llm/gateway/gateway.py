@@ -40,6 +40,8 @@ class Gateway:
         self.slots = Slots(concurrency)
         self.waiting = 0
         """Calls that are wanted and not yet answered."""
+        self.all_begun = False
+        """Then the run that is furthest behind goes first, so that none is left to finish alone on idle slots."""
         self.stopped: StudyStopped | None = None
         self._journal = journal
         self._say = say
@@ -121,7 +123,7 @@ class Gateway:
         llm, tries, replies = request.llm, 0, service.replies
         while True:
             try:
-                async with self.slots:
+                async with self.slots.taken(request.time if self.all_begun else 0):
                     return await self._under_cap(service, request, text)
             except Fault as fault:
                 # While others are served, a call that is told to wait is only in a queue.

@@ -3,7 +3,11 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
+from heapq import heappop, heappush
+from itertools import count
 
 WINDOW = 20
 
@@ -14,19 +18,30 @@ class Slots:
     def __init__(self, most: int) -> None:
         self.most = most
         self.limit = float(most)
-        self._withheld = 0
+        self._used = 0
+        self._queue: list[tuple[float, int, asyncio.Future[None]]] = []
+        self._arrivals = count()
         self._recent: deque[bool] = deque(maxlen=WINDOW)
         self._halved_at = 0.0
-        self._permits = asyncio.Semaphore(most)
 
-    async def __aenter__(self) -> None:
-        await self._permits.acquire()
+    @asynccontextmanager
+    async def taken(self, rank: float = 0) -> AsyncIterator[None]:
+        """The lowest rank is served first, and equal ones as they came."""
+        heappush(self._queue, (rank, next(self._arrivals), granted := asyncio.get_running_loop().create_future()))
+        try:
+            self._hand_out()
+            await granted
+            yield
+        finally:
+            granted.cancel()  # which does nothing to one that was given a slot
+            self._used -= not granted.cancelled()
+            self._hand_out()
 
-    async def __aexit__(self, *_: object) -> None:
-        self._withheld += 1
-        while self.most - self._withheld < int(self.limit):
-            self._withheld -= 1
-            self._permits.release()
+    def _hand_out(self) -> None:
+        while self._queue and self._used < int(self.limit):
+            if not (granted := heappop(self._queue)[2]).cancelled():
+                self._used += 1
+                granted.set_result(None)
 
     def report(self, sent_at: float, *, throttled: bool) -> None:
         if not throttled:

@@ -3,13 +3,14 @@ import os
 import socket
 import time
 from email.utils import formatdate
+from itertools import combinations
 from pathlib import Path
 from random import Random
 from urllib.parse import quote
 
 import pytest
 
-from agoralab.agents.llm.calls import read_calls
+from agoralab.agents.llm.calls import read_calls, reading
 from agoralab.agents.llm.gateway.keys import Redactor
 from agoralab.agents.llm.gateway.limits import Slots
 from agoralab.scenarios import load, run, sweep
@@ -136,6 +137,14 @@ def test_runs_overlap_up_to_the_limit_and_no_further(server, study):
     assert server.peak == 6
 
 
+def test_the_last_runs_keep_level_although_one_also_waits_for_a_judge(server):
+    changes = server.settings | {"rounds": 12, "agents.buyers.pinned": True}
+    sweep(load("double-auction", changes, model=MODEL), seeds=1, conditions=["B", "D"], concurrency=2, out="out")
+    with reading(Path("out")) as journal:
+        rounds = [round for (round,) in journal.execute("SELECT round FROM calls ORDER BY rowid")]
+    assert max(earlier - later for earlier, later in combinations(rounds, 2)) <= 2
+
+
 @pytest.mark.parametrize("limit", [{"llm.requests_per_minute": 600}, {"llm.tokens_per_minute": 400_000}])
 def test_a_rate_limit_covers_the_whole_study(server, study, limit):
     started = time.monotonic()
@@ -162,7 +171,7 @@ def test_the_slots_in_use_follow_the_limit():
         inside, seen = set(), []
 
         async def call(number):
-            async with slots:
+            async with slots.taken():
                 inside.add(number)
                 await asyncio.sleep(0)
                 seen.append(len(inside))
@@ -179,6 +188,26 @@ def test_the_slots_in_use_follow_the_limit():
         return found
 
     assert asyncio.run(peaks()) == [8, 2, 8]
+
+
+def test_a_slot_goes_to_the_lowest_rank_and_a_call_that_gives_up_keeps_none():
+    async def served():
+        slots, order = Slots(1), []
+
+        async def call(rank):
+            async with slots.taken(rank):
+                await asyncio.sleep(0)
+                order.append(rank)
+                if rank == 1:  # its successor is cancelled after it was given the slot, and before it could start
+                    asyncio.get_running_loop().call_soon(calls[2].cancel)
+
+        calls = {rank: asyncio.create_task(call(rank)) for rank in (9, 5, 4, 3, 2, 1)}
+        await asyncio.sleep(0)
+        calls[4].cancel()
+        await asyncio.wait_for(asyncio.gather(*calls.values(), return_exceptions=True), 30)
+        return order
+
+    assert asyncio.run(served()) == [9, 1, 3, 5]
 
 
 def test_a_notebook_can_run_twice_inside_its_own_event_loop(study):
