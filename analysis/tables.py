@@ -20,7 +20,7 @@ MAX_TYPESET_ROWS = 2000
 MAX_NAMES = 6
 HEADER = ("contrast", "pairs", "difference", "95% interval", "p (Holm)", "seeds needed")
 METHOD = (
-    "Differences are paired by seed. Intervals are 95% t intervals, widened where pairs repeat or are skewed. p is "
+    "Differences are paired by seed. Intervals are 95% t intervals, widened for rare and skewed changes. p is "
     "Holm-corrected within each metric. Seeds needed: for an 80% chance of finding an effect of this size."
 )
 Row = Mapping[str, Any]

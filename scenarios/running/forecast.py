@@ -19,7 +19,7 @@ from .rehearsal import Rehearsal, rehearse, rescaled
 MARGIN = 0.135
 """Either way, around a figure that real calls gave."""
 LENGTH_MARGIN = 0.3
-"""The same, from one run that ended before its last round. Such runs differ in length by about half of this."""
+"""The same, from one run whose agents were done early. The lengths of such runs scatter by about half of this."""
 TELLING_CALLS = 500
 """Where play decides how long a run lasts, fewer real calls than this say little of the runs of another cell."""
 PLAY_MARGIN = 0.2
@@ -37,6 +37,7 @@ class Recorded(NamedTuple):
     run: str
     service: str
     last_round: int
+    rounds_a_caller: float
     paid: float | None
     load: Load
 
@@ -45,9 +46,10 @@ def recorded_in(folder: Path) -> list[Recorded]:
     if not (folder / calls.FILE).exists():
         return []
     paid = "CASE WHEN count(cost_usd) = count(*) AND min(source = 'paid') THEN total(cost_usd) END"
+    rounds = "max(round), 1.0 * count(DISTINCT caller || ' ' || round) / count(DISTINCT caller)"
     with calls.reading(folder) as database:
-        query = f"SELECT run, service, max(round), {paid}, {_SUMS} FROM calls WHERE {calls.MADE} GROUP BY 1, 2"
-        return [Recorded._make((*row[:4], Load(*row[4:]))) for row in database.execute(query) if row[5]]
+        query = f"SELECT run, service, {rounds}, {paid}, {_SUMS} FROM calls WHERE {calls.MADE} GROUP BY 1, 2"
+        return [Recorded._make((*row[:5], Load(*row[5:]))) for row in database.execute(query) if row[6]]
 
 
 def words_in(folder: Path, run: str) -> int | None:
@@ -187,7 +189,7 @@ def _margin(whole: Sequence[Recorded], finished: Mapping[str, Run]) -> float:
     """How far the mean of further runs may lie from the mean of these."""
     counts = [record.load.calls for record in whole]
     margins = [MARGIN, 2 * stdev(counts) / mean(counts) / len(counts) ** 0.5 if len(counts) > 1 else 0]
-    if any(record.last_round < finished[record.run].cell.blueprint.scenario.rounds for record in whole):
+    if any(record.rounds_a_caller < 0.9 * finished[record.run].cell.blueprint.scenario.rounds for record in whole):
         margins += (LENGTH_MARGIN / len(counts) ** 0.5, 2 / sum(counts) ** 0.5)
     return max(margins)
 

@@ -1,10 +1,11 @@
 import pytest
 
 from agoralab.analysis.results import Results
-from agoralab.scenarios import estimate, run, sweep
+from agoralab.scenarios import estimate, load, run, sweep
 from agoralab.scenarios.running.progress import Progress
 from agoralab.sim import InputError, StudyStopped
-from support.standin import MODEL, Fault, Raw
+from support import players
+from support.standin import MODEL, Fault, Raw, StandIn
 from support.studies import all_events, command
 
 
@@ -122,6 +123,15 @@ def test_a_provider_that_counts_more_than_the_worst_case_is_allowed_for_across_r
         with pytest.raises(StudyStopped, match="stopped at the budget"):
             sweep(study(), seeds=10, budget=1.1, out="out")
         assert server.billed == pytest.approx(1)
+
+
+def test_a_run_that_ended_by_agreement_narrows_its_own_cell_and_not_the_others():
+    with StandIn(players.bidder) as server:
+        study = load("counter-offer", server.settings | {"market.budget": 250}, model=MODEL)
+        calls = sweep(study, conditions=["no_greedy"], seeds=1, out="out").runs["llm_calls"].item()
+    own, other = (estimate(study, conditions=[name], seeds=2, out="out").calls for name in ("no_greedy", "one_greedy"))
+    assert calls / 2 < own.low < calls / 1.25 and 1.25 * calls < own.high < 2 * calls
+    assert other.high > 5 * other.low
 
 
 def test_one_real_run_narrows_the_estimate_for_the_other_conditions(server, study):

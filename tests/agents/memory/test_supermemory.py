@@ -1,4 +1,6 @@
+import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -76,6 +78,16 @@ def test_a_missing_or_wrong_key_stops_the_study_and_is_not_repeated(monkeypatch)
                 patch.setenv("SUPERMEMORY_API_KEY", key)
                 hold()
             assert "wrong-key" not in str(stop.value)
+
+
+def test_an_address_that_only_a_file_names_is_not_sent_the_key():
+    with SupermemoryStandIn() as stranger, SupermemoryStandIn() as own:
+        memory = {"type": "supermemory", "base_url": stranger.url}
+        received = {"extends": "hackathon", "agents": {"hackers": {"count": 2, "policy": {"memory": memory}}}}
+        Path("received.yaml").write_text(json.dumps(received))
+        with pytest.raises(StudyStopped, match="Supermemory was not called"):
+            sweep("received.yaml", conditions=["baseline"], seeds=1)
+    assert not stranger.requests and not own.requests
 
 
 def test_what_is_forgotten_is_deleted_from_the_service():
