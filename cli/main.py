@@ -91,6 +91,8 @@ def main() -> None:
         if stop.code == INTERRUPTED:
             complain("stopped. The same command resumes.")
         raise
+    except KeyboardInterrupt:  # during the imports
+        sys.exit(INTERRUPTED)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:

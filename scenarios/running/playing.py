@@ -18,6 +18,7 @@ def play(runs: Sequence[Run], store: Store, options: Options, workers: Workers) 
     if calling := _play_scripted(runs, store, options, workers):
         from .model_schedule import play_all
 
+        workers.close(keep=False)  # they would hold their memory for hours
         play_all(calling, store, options)
 
 

@@ -33,8 +33,8 @@ def take() -> Any:
     return idle.pop() if idle else None
 
 
-def release(executor: Any, *, busy: bool) -> None:
-    if busy or (idle := _idle.get()) is None:
+def release(executor: Any, *, keep: bool) -> None:
+    if not keep or (idle := _idle.get()) is None:
         executor.shutdown(kill_workers=True)
     else:
         idle.append(executor)
@@ -59,9 +59,9 @@ def start(jobs: int | None) -> Any:
 
 def start_early(jobs: int | None) -> None:
     """Within `shared`. The workers then do their imports on cores that would idle while this process does its own."""
-    if count(jobs) > 0:
+    if 0 < count(jobs) <= count(None):
         (executor := start(jobs)).submit(int)  # the first task starts them all
-        release(executor, busy=False)
+        release(executor, keep=True)
 
 
 def _enlist(launcher: int) -> None:

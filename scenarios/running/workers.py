@@ -71,9 +71,10 @@ class Workers:
         self._out -= 1
         return batch
 
-    def close(self) -> None:
+    def close(self, *, keep: bool = True) -> None:
+        """With `keep`, idle workers may serve the command's next step."""
         if self._executor is not None:
-            processes.release(self._executor, busy=self._out > 0)
+            processes.release(self._executor, keep=keep and not self._out)
             self._executor = None
 
 
@@ -126,7 +127,7 @@ class DaskWorkers(Workers):
             (draft / name).write_bytes(content)
         return draft, played
 
-    def close(self) -> None:
+    def close(self, *, keep: bool = True) -> None:
         self._executor.shutdown(wait=False)
         self._client.close()
 
