@@ -1,7 +1,7 @@
 """Pools of real runs of every bundled study, for the statistics to be tried on.
 
 Every cell plays at least 20 seeds, and more if the study's POOL_SECONDS of CPU (default 20) allow. With POOLS=FOLDER
-the pools are kept there, and played only once.
+the pools are kept there, and played only once. POOL_SEED is their first seed.
 """
 
 import math
@@ -17,7 +17,7 @@ from agoralab.scenarios.running.runner import Options, execute
 
 SECONDS = float(os.environ.get("POOL_SECONDS", 20))
 KEPT = os.environ.get("POOLS") and Path(os.environ["POOLS"]).resolve()
-FIRST_SEED = 20_000
+FIRST_SEED = int(os.environ.get("POOL_SEED", 20_000))
 """The method was settled on seeds below 6,000."""
 FEWEST_SEEDS, MOST_SEEDS = 20, 300
 

@@ -8,6 +8,6 @@ agents:
 mechanisms:
   trolls: null
 sweep:
-  seeds: 5
+  seeds: 20    # some of these societies tip on one seed in five or ten, which fewer seeds often miss
   grid:
     agents.traders.policy.theta.high: [1, 2, 3, 4, 6, 12]
