@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from .design import CONDITION, Design
-from .paired import Comparison, estimates
+from .paired import ROWS_AT_ONCE, Comparison, estimates
 from .results import Results
 from .significance import tested
 from .statistics import intervals
@@ -44,15 +44,12 @@ def headline(results: Results) -> list[str]:
 
 def means(results: Results, metrics: Sequence[str] | None = None) -> pl.DataFrame:
     """A row a cell a metric, over the runs that are ok: cell, metric, mean, sd, n, low and high."""
-    names = results.metrics if metrics is None else metrics
-    ok = pl.when(status="ok")
-    none = intervals(results.runs.select("cell", metric=pl.lit(""), value=0.0).clear(), "value", ("cell", "metric"))
-    # One metric at a time, since all in one long table would be the peak of a large sweep's memory.
-    parts = (
-        intervals(results.runs.select("cell", metric=pl.lit(name), value=ok.then(name)), "value", ("cell", "metric"))
-        for name in names
-    )
-    return pl.concat([none, *parts])
+    names, runs, ok = results.metrics if metrics is None else metrics, results.runs.lazy(), pl.when(status="ok")
+    none = runs.select("cell", metric=pl.lit(""), value=pl.lit(0.0)).clear()
+    parts = [runs.select("cell", metric=pl.lit(name), value=ok.then(pl.col(name).cast(pl.Float64))) for name in names]
+    step = max(1, ROWS_AT_ONCE // max(1, len(results.runs)))  # all at once would be the peak of a large sweep's memory
+    chunks = (pl.concat([none, *parts[start : start + step]]) for start in range(0, max(1, len(parts)), step))
+    return pl.concat(intervals(chunk, "value", ("cell", "metric")) for chunk in chunks)
 
 
 def contrasts(results: Results, metrics: Sequence[str] | None = None) -> pl.DataFrame:

@@ -13,7 +13,7 @@ import polars as pl
 
 from .statistics import NOISE, critical
 
-_ROWS_AT_ONCE = 250_000
+ROWS_AT_ONCE = 250_000
 _ONE = ("comparison", "metric")
 _STRATUM = (*_ONE, "stratum")
 
@@ -50,7 +50,7 @@ def estimates(runs: pl.DataFrame, comparisons: Sequence[Comparison], metrics: Se
     terms = terms.with_columns(numbered, pl.col("family").rank("dense")).lazy()
     runs = runs.select(numbered, "seed", "status", *(_usable(name).alias(str(n)) for n, name in enumerate(metrics)))
     runs = runs.drop_nulls("cell")
-    step = max(1, _ROWS_AT_ONCE // max(1, size * runs["seed"].n_unique()))
+    step = max(1, ROWS_AT_ONCE // max(1, size * runs["seed"].n_unique()))
     parts = [
         _moments(terms, _long(runs, range(start, min(start + step, len(metrics)))))
         for start in range(0, max(1, len(metrics)), step)

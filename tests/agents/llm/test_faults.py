@@ -138,8 +138,9 @@ def test_runs_overlap_up_to_the_limit_and_no_further(server, study):
 
 
 def test_the_last_runs_keep_level_although_one_also_waits_for_a_judge(server):
-    changes = server.settings | {"rounds": 12, "agents.buyers.pinned": True}
-    sweep(load("double-auction", changes, model=MODEL), seeds=1, conditions=["B", "D"], concurrency=2, out="out")
+    changes = server.settings | {"rounds": 12, "agents.sellers.count": 3, "agents.buyers.pinned": True}
+    study = load("double-auction", changes, model=MODEL)
+    sweep(study, seeds=1, conditions=["B", "D"], concurrency=2, budget=999, out="out")
     with reading(Path("out")) as journal:
         rounds = [round for (round,) in journal.execute("SELECT round FROM calls ORDER BY rowid")]
     assert max(earlier - later for earlier, later in combinations(rounds, 2)) <= 2
