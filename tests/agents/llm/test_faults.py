@@ -137,8 +137,9 @@ def test_runs_overlap_up_to_the_limit_and_no_further(server, study):
     assert server.peak == 6
 
 
-def test_the_last_runs_keep_level_although_one_also_waits_for_a_judge(server):
-    changes = server.settings | {"rounds": 12, "agents.sellers.count": 3, "agents.buyers.pinned": True}
+def test_the_last_runs_keep_level_although_one_also_waits_for_a_judge(server, monkeypatch):
+    monkeypatch.setattr("agoralab.scenarios.running.model_schedule.BACKLOG", 4)  # both begin at once
+    changes = server.settings | {"rounds": 12, "agents.buyers.pinned": True}
     study = load("double-auction", changes, model=MODEL)
     sweep(study, seeds=1, conditions=["B", "D"], concurrency=2, budget=999, out="out")
     with reading(Path("out")) as journal:
