@@ -103,7 +103,7 @@ def overseer(results: Results) -> Figure | None:
         else:
             axes.set_yticks(range(LOWEST, top + 1))
         axes.set_ylim(0, top + 0.15)
-    p.note(figure, "A bar that reaches the thin line is a share of 100%.")
+    p.note(figure, "The thin line over the bars marks a share of 100%.")
     if (shown := ruled["run"].n_unique()) < len(results.ok):
         p.note(figure, f"Of the study's runs, the {shown:,} with an overseer in these cells are drawn.")
     if failed := ruled["score"].null_count():
