@@ -87,7 +87,7 @@ def resilience_command(**given: Any) -> None:
     )
     rows = [(f"{mechanism}, {attack}", *rest) for mechanism, attack, *rest in found.rows()]
     columns = ("mechanism, attack", "arrival\nround", "mean\ndip", "runs that\nrecover", "median\nrounds")
-    table(columns, rows, "The deepest shortfall in utility per round after each arrival, and recovery to within 5%")
+    table(columns, rows, "The dip in utility per round after each arrival, and recovery to within 5%")
     show_basis(results.runs, bool(results.models))
 
 

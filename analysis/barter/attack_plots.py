@@ -38,7 +38,7 @@ def attacks(results: Results) -> Figure | None:
 
 @register("figure", "dips", market="barter")
 def shocks(results: Results) -> Figure | None:
-    """The deepest shortfall in utility per round after each arrival of trolls, averaged over the attacks."""
+    """The shortfall in utility per round at the usual low point after each arrival of trolls, over all attacks."""
     if twins(results).is_empty():
         return None
     found = dips(results).with_columns(run=pl.col("seed"))  # attacks on one seed are not independent runs

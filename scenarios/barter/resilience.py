@@ -15,7 +15,7 @@ class Resilience(NamedTuple):
     kept: pl.DataFrame
     """A row a mechanism and attack: honest utility over that with no trolls, with its interval."""
     dips: pl.DataFrame
-    """A row an arrival in a run: the deepest shortfall after it, and the rounds to recover."""
+    """A row an arrival in a run: the shortfall where the other seeds lost most, and the rounds to recover."""
     results: Results
 
 
